@@ -165,6 +165,20 @@ fn select_is_stable_and_writes_nothing_more() {
 }
 
 #[test]
+fn select_copies_elements_of_every_alignment() {
+    macro_rules! check {
+        ($($integer:ident)*) => {$(
+            let triples = random(3000, |random| [(); 3].map(|()| random.$integer(..)));
+            let mut out = zeros(triples.len());
+            let count = checked().select(&buffer(&triples), &mut out, ends_odd::<$integer>());
+            let wanted = triples.iter().filter(|triple| triple[2] % 2 == 1);
+            assert!(out.to_vec().unwrap()[..count.unwrap()].iter().eq(wanted));
+        )*};
+    }
+    check!(u8 u16 u64 u128);
+}
+
+#[test]
 fn a_panic_in_one_tile_ends_the_launch_and_the_next_works() {
     let (module, len) = (module(), size(50_000, 20_000_000));
     let (mut values, mut out) = (buffer(&vec![1; len]), zeros(len));

@@ -134,9 +134,9 @@ pub unsafe fn select<T: Pod>(
                 let lanes = ballot(is_kept);
                 if is_kept {
                     let place = written + (lanes & below).count_ones();
-                    // SAFETY: the place is no later than the element's own. Only after a panic can two threads
-                    // get one, and they then only overwrite each other's plain data.
-                    unsafe { out.add(place as usize).write(element) };
+                    // SAFETY: the place is no later than the element's own. After a panic two threads can get
+                    // the same one, which is why the stores are atomic.
+                    unsafe { hw::global::store_in_pieces(out.add(place as usize), element) };
                 }
                 written += lanes.count_ones();
             }

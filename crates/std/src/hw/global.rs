@@ -125,3 +125,28 @@ impl GlobalU32 {
         [a, b, c, d]
     }
 }
+
+/// Writes `value` by relaxed stores as wide as its alignment, so that threads may race to write one place.
+///
+/// # Safety
+/// `at` is an aligned `T` in global memory, which other threads access only in this way.
+#[inline(always)]
+pub(crate) unsafe fn store_in_pieces<T: bytemuck::Pod>(at: *mut T, value: T) {
+    macro_rules! pieces {
+        ($piece:ident in $class:ident $register:ident $bits:literal) => {
+            for (index, &piece) in bytemuck::cast_slice::<T, $piece>(&[value]).iter().enumerate() {
+                let address = at.cast::<$piece>().wrapping_add(index);
+                ordered!(
+                    @ concat!("st.relaxed.gpu.global.b", $bits, " [{}], {};"),
+                    (in(reg64) address, in($class) $register::from(piece))
+                );
+            }
+        };
+    }
+    match align_of::<T>() {
+        1 => pieces!(u8 in reg16 u16 8),
+        2 => pieces!(u16 in reg16 u16 16),
+        4 => pieces!(u32 in reg32 u32 32),
+        _ => pieces!(u64 in reg64 u64 64),
+    }
+}

@@ -43,6 +43,11 @@ pub fn is_listed(number: u32, table: &[bool]) -> bool {
     table[number as usize - 1]
 }
 
+#[kernel(predicate, for T in [u8, u16, u64, u128])]
+pub fn ends_odd<T: warpheap_std::bytemuck::Pod + Into<u128>>(triple: [T; 3]) -> bool {
+    triple[2].into() % 2 == 1
+}
+
 #[kernel(predicate)]
 pub fn starts_odd(pair: Affine) -> bool {
     pair[1] % 2 == 1
