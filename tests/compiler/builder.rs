@@ -59,6 +59,7 @@ refusals! {
     a_register_of_the_wrong_width_is_refused: "wrong-register", "add.u64";
     an_instruction_of_a_newer_gpu_is_refused: "newer-ptx", "Compute80";
     a_shared_address_in_a_static_is_refused: "shared-in-a-static", "differs from block to block";
+    a_lock_that_claims_to_survive_a_panic_is_not_shared: "lock-in-a-box", "may hold a lock";
 }
 
 #[test]

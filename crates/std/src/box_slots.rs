@@ -3,14 +3,13 @@
 //! A thread that fails runs no destructors, and may leave a value half changed. So a slot is empty
 //! while its thread has the value, and gets it back only from the guard's drop.
 
-use crate::DisjointSlice;
 use crate::thread::{self, ThreadIndex};
+use crate::{DisjointSlice, Lockless};
 use alloc::boxed::Box;
 use core::any::TypeId;
 use core::marker::PhantomData;
 use core::mem::ManuallyDrop;
 use core::ops::{Deref, DerefMut};
-use core::panic::RefUnwindSafe;
 use core::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
 /// The host goes by its own build's types, and a `cfg` could make one of those two on the device.
@@ -22,8 +21,7 @@ struct Tagged<T> {
 
 /// One thread's value, for any thread of a later kernel to read.
 ///
-/// The host passes `&DeviceBoxes<T>` for a parameter `&[BoxSlot<T>]`. `T` must be `Sync`, and
-/// `RefUnwindSafe`: a reader that failed while it held a lock would leave the value half changed.
+/// The host passes `&DeviceBoxes<T>` for a parameter `&[BoxSlot<T>]`. `T` must be `Sync` and [`Lockless`].
 #[repr(transparent)]
 pub struct BoxSlot<T>(usize, PhantomData<Box<T>>);
 
@@ -32,7 +30,7 @@ impl<T: 'static> BoxSlot<T> {
     #[inline]
     pub fn get(&self) -> Option<&T>
     where
-        T: Sync + RefUnwindSafe,
+        T: Sync + Lockless,
     {
         // SAFETY: the slot owns the box.
         unsafe { self.tagged().as_ref() }?.value.as_ref()

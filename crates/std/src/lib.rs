@@ -23,8 +23,10 @@
         alloc_error_handler,
         allow_internal_unstable,
         asm_experimental_arch,
+        auto_traits,
         core_float_math,
-        link_llvm_intrinsics
+        link_llvm_intrinsics,
+        negative_impls
     ),
     allow(internal_features)
 )]
@@ -52,6 +54,7 @@ pub mod intrinsics;
 #[doc(hidden)]
 pub mod io;
 pub mod launch;
+mod lockless;
 pub mod mem;
 pub mod misc;
 #[cfg(target_arch = "nvptx64")]
@@ -75,6 +78,7 @@ pub use float::{FloatExt, GpuFloat};
 pub use glam;
 #[cfg(feature = "half")]
 pub use half::{self, bf16, f16};
+pub use lockless::Lockless;
 pub use portable::Portable;
 pub use vec_slots::{VecGuard, VecSlots};
 pub use warpheap_macros::{Portable, address_space, gpu_only, kernel};

@@ -26,6 +26,20 @@ pub unsafe fn divides(values: *mut f128) {
     unsafe { *values %= *values.add(1) }; // quad-float
 }
 
+#[cfg(feature = "lock-in-a-box")]
+mod lock_in_a_box {
+    use core::{cell::UnsafeCell, panic::AssertUnwindSafe};
+    use warpheap_std::{BoxSlot, atomic::AtomicU32, prelude::*};
+
+    pub struct Lock(AtomicU32, UnsafeCell<Vec<u32>>);
+
+    unsafe impl Sync for Lock {}
+
+    pub fn reads(slot: &BoxSlot<AssertUnwindSafe<Box<Lock>>>) -> bool {
+        slot.get().is_some() // lock-in-a-box
+    }
+}
+
 #[kernel]
 pub unsafe fn has_inline_ptx(_word: u32) {
     #[allow(unused_imports, unused_unsafe)]

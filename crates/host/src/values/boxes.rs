@@ -2,9 +2,8 @@
 
 use crate::{Call, DeviceBuffer, Memory, Module, Result};
 use std::marker::PhantomData;
-use std::panic::RefUnwindSafe;
 use warpheap_std::launch::{Arg, Declaration, Region};
-use warpheap_std::{BoxSlot, BoxSlots};
+use warpheap_std::{BoxSlot, BoxSlots, Lockless};
 
 /// An `Option<T>` for each thread, in a module's heap, for any `T` that a kernel can own: a `BTreeMap`, a
 /// tree, a `Box<dyn Trait>`. They last from launch to launch, and a kernel drops them with this value.
@@ -83,9 +82,7 @@ unsafe impl<T: Send + 'static> Arg<fn(BoxSlots<T>)> for &mut DeviceBoxes<'_, T> 
 }
 
 // SAFETY: as above, and nothing changes the slots while they are borrowed.
-unsafe impl<T: Send + Sync + RefUnwindSafe + 'static> Arg<fn(&[BoxSlot<T>])>
-    for &DeviceBoxes<'_, T>
-{
+unsafe impl<T: Send + Sync + Lockless + 'static> Arg<fn(&[BoxSlot<T>])> for &DeviceBoxes<'_, T> {
     fn encode(self, call: &mut Call<'_>) {
         let address = self.declare(false, call);
         call.push(address);

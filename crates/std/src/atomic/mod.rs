@@ -47,6 +47,10 @@ macro_rules! atomic {
 
         impl core::panic::RefUnwindSafe for $atomic {}
 
+        // SAFETY: each change is one step.
+        #[cfg(target_arch = "nvptx64")]
+        unsafe impl crate::Lockless for $atomic {}
+
         // SAFETY: any bits are a value, which is accessed only atomically.
         unsafe impl crate::SharedElement for $atomic {}
 

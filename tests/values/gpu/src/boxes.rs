@@ -21,7 +21,7 @@ pub fn total_of(word: &str, tables: &[BoxSlot<Counts>]) -> u32 {
     tables.filter_map(|table| table.get(word)).sum()
 }
 
-pub trait Tree: Send + Sync + core::panic::RefUnwindSafe {
+pub trait Tree: Send + Sync + warpheap_std::Lockless {
     fn sum(&self) -> usize;
 }
 
