@@ -22,11 +22,13 @@ fn main() -> Result<()> {
     let device = Device::open(DeviceChoice::Simulator)?;
     let measure = |name: &str, launch: &mut dyn FnMut(&Module) -> Result<()>| -> Result<()> {
         let (mut best, heap) = ([f64::INFINITY; 3], Heap::default());
-        for (best, heap) in best.iter_mut().zip([heap, heap.checked(), heap.guarded()]) {
-            let module = Module::with_heap(&device, IMAGE, heap)?;
-            for _ in 0..4 {
+        let load = |heap| Module::with_heap(&device, IMAGE, heap);
+        let modules = [load(heap)?, load(heap.checked())?, load(heap.guarded())?];
+        // They take turns, since a shared core's speed drifts.
+        for _ in 0..8 {
+            for (best, module) in best.iter_mut().zip(&modules) {
                 let start = cpu_seconds();
-                launch(&module)?;
+                launch(module)?;
                 *best = best.min(cpu_seconds() - start);
             }
         }

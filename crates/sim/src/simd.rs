@@ -14,6 +14,20 @@ impl Simd {
         Some(Self(()))
     }
 
+    /// As [`Self::run`] if the processor has them.
+    #[inline(always)]
+    pub(crate) fn run_best<T>(work: impl FnOnce() -> T) -> T {
+        match Self::detect() {
+            Some(simd) => simd.run(
+                work,
+                (),
+                #[inline(always)]
+                |work, ()| work(),
+            ),
+            None => work(),
+        }
+    }
+
     /// Runs `work`, compiled for wide vectors as far as it is inlined. Its arguments travel in
     /// registers, as captures would not.
     #[inline(always)]

@@ -30,6 +30,8 @@ const ATOMIC_WRITES: usize = 2;
 #[derive(Default)]
 struct Page {
     shift: u32,
+    /// A bit for each widest cell that may have an access.
+    touched: u64,
     writes: Vec<Stamp>,
     pairs: [Vec<Pair>; 3],
     crowds: Vec<Crowd>,
@@ -69,22 +71,23 @@ impl History {
             self.bytes += page.prepare(shift, kind);
         }
         let offset = address as usize % PAGE;
+        page.touched |= widest_cells(&(offset..offset + size));
         let mut racing = None;
         for cell in offset >> page.shift..(offset + size) >> page.shift {
-            let check = |earlier: Stamp| {
+            let mut check = |earlier: Stamp| {
                 if earlier.races_with(next, order) {
                     racing = Some(earlier);
                 }
             };
             let Some(kind) = kind else {
-                page.for_each(cell, true, check);
-                page.clear(cell);
+                page.for_each_in(cell..cell + 1, |_, earlier| check(earlier));
+                page.clear(cell..cell + 1);
                 page.writes[cell] = next;
                 continue;
             };
             match kind == READS && page.pairs[ATOMIC_WRITES].is_empty() {
                 true => page.writes.get(cell).copied().into_iter().for_each(check),
-                false => page.for_each(cell, false, check),
+                false => page.for_each_but_crowds(cell..cell + 1, |_, earlier| check(earlier)),
             }
             if let (Some(read), true) = (page.pairs[kind][cell].add(next, order), keeps_crowd) {
                 self.bytes += page.add_to_crowd(cell, read);
@@ -105,19 +108,17 @@ impl History {
             let Some(page) = self.pages.get(address) else {
                 continue;
             };
-            for cell in page.cells(&offsets) {
-                let address = address - offsets.start as u64 + (cell << page.shift) as u64;
-                page.for_each(cell, true, |earlier| {
-                    if earlier.races_with(next, order)
-                        && found
-                            .iter()
-                            .all(|(_, known)| known.site() != earlier.site())
-                    {
-                        found.push((address, earlier));
+            let start = address - offsets.start as u64;
+            for cells in page.touched_cells(offsets) {
+                page.for_each_in(cells, |cell, earlier| {
+                    let is_new = |(_, known): &(u64, Stamp)| known.site() != earlier.site();
+                    if earlier.races_with(next, order) && found.iter().all(is_new) {
+                        found.push((start + (cell << page.shift) as u64, earlier));
                     }
                 });
             }
         }
+        found.sort_by_key(|&(address, _)| address);
         found
     }
 
@@ -126,7 +127,7 @@ impl History {
         (self.released.extract_if(range.clone(), |_, _| true)).for_each(drop);
         for (address, offsets) in pieces(range) {
             if let Some(page) = self.pages.get(address) {
-                page.cells(&offsets).for_each(|cell| page.clear(cell));
+                page.forget(offsets);
             }
         }
     }
@@ -141,39 +142,59 @@ impl History {
 }
 
 impl Page {
-    fn cells(&self, offsets: &Range<usize>) -> Range<usize> {
-        offsets.start >> self.shift..offsets.end.div_ceil(1 << self.shift)
+    /// The cells of some bytes that may have an access, in stretches.
+    fn touched_cells(&self, offsets: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
+        let (mut left, shift) = (self.touched & widest_cells(&offsets), self.shift);
+        std::iter::from_fn(move || {
+            let first = (left != 0).then(|| left.trailing_zeros())?;
+            let after = first + (left >> first).trailing_ones();
+            left &= u64::MAX.unbounded_shl(after);
+            let [start, end] = [first, after].map(|cell| (cell as usize) << WIDEST_CELL);
+            Some(start.max(offsets.start) >> shift..end.min(offsets.end).div_ceil(1 << shift))
+        })
     }
 
-    /// Visits a cell's accesses, some of which are none.
-    #[inline(always)]
-    fn for_each(&self, cell: usize, with_crowd: bool, mut visit: impl FnMut(Stamp)) {
-        if with_crowd && let Some(crowd) = self.crowds.get(cell) {
-            crowd.iter().for_each(&mut visit);
+    fn forget(&mut self, offsets: Range<usize>) {
+        let width = 1 << WIDEST_CELL;
+        let whole = offsets.start.next_multiple_of(width)..offsets.end / width * width;
+        (self.touched_cells(offsets)).for_each(|cells| self.clear(cells));
+        if !whole.is_empty() {
+            self.touched &= !widest_cells(&whole);
         }
+    }
+
+    /// Visits each access of some cells, with its cell. Some of them are none.
+    #[inline(always)]
+    fn for_each_in(&self, cells: Range<usize>, mut visit: impl FnMut(usize, Stamp)) {
+        for (cell, crowd) in numbered(&self.crowds, &cells) {
+            crowd.iter().for_each(|read| visit(cell, read));
+        }
+        self.for_each_but_crowds(cells, visit);
+    }
+
+    #[inline(always)]
+    fn for_each_but_crowds(&self, cells: Range<usize>, mut visit: impl FnMut(usize, Stamp)) {
         for pairs in self.pairs.iter().rev() {
-            if let Some(&Pair([first, second])) = pairs.get(cell) {
-                visit(first);
-                visit(second);
+            for (cell, &Pair([first, second])) in numbered(pairs, &cells) {
+                visit(cell, first);
+                visit(cell, second);
             }
         }
-        if let Some(&write) = self.writes.get(cell) {
-            visit(write);
-        }
+        numbered(&self.writes, &cells).for_each(|(cell, &write)| visit(cell, write));
     }
 
     #[inline(always)]
-    fn clear(&mut self, cell: usize) {
-        if let Some(write) = self.writes.get_mut(cell) {
-            *write = Stamp::default();
+    fn clear(&mut self, cells: Range<usize>) {
+        if let Some(writes) = self.writes.get_mut(cells.clone()) {
+            writes.fill(Stamp::default());
         }
         for pairs in &mut self.pairs {
-            if let Some(pair) = pairs.get_mut(cell) {
-                *pair = Pair::default();
+            if let Some(pairs) = pairs.get_mut(cells.clone()) {
+                pairs.fill(Pair::default());
             }
         }
-        if let Some(crowd) = self.crowds.get_mut(cell) {
-            crowd.clear();
+        if let Some(crowds) = self.crowds.get_mut(cells) {
+            crowds.iter_mut().for_each(Crowd::clear);
         }
     }
 
@@ -211,4 +232,18 @@ impl Page {
         }
         self.bytes() - before
     }
+}
+
+/// The entries of a list for some cells, or none if the list is still empty.
+#[inline(always)]
+fn numbered<'l, T>(list: &'l [T], cells: &Range<usize>) -> impl Iterator<Item = (usize, &'l T)> {
+    (cells.start..).zip(list.get(cells.clone()).unwrap_or_default())
+}
+
+/// A bit for each widest cell that has any of these bytes of a page, which are not none.
+#[inline(always)]
+fn widest_cells(offsets: &Range<usize>) -> u64 {
+    const { assert!(PAGE >> WIDEST_CELL == 64) };
+    let [first, last] = [offsets.start, offsets.end - 1].map(|offset| offset >> WIDEST_CELL);
+    u64::MAX << first & u64::MAX >> (63 - last)
 }

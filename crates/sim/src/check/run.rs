@@ -19,7 +19,7 @@ use super::taint::{Cause, Taints};
 use super::zones::Zones;
 use crate::code::{Access, Action, Callee, Control, Op, Reading};
 use crate::context::lock;
-use crate::machine::observer::{Meeting, Observer, Passage, Step};
+use crate::machine::observer::{Meeting, Observer, Passage, Skipped, Step};
 use crate::machine::{Identity, Launch, Triple};
 use crate::module::Role;
 use crate::registers::{first_lane, lanes};
@@ -305,9 +305,16 @@ impl Observer for Run {
         }
     }
 
-    fn skips_computing(&self, block: &Identity, first_thread: u32) -> bool {
-        let warps = &self.seats[block.seat as usize].warps;
-        warps[first_thread as usize / 32].taints.is_clean()
+    fn skips(&self, block: &Identity, first_thread: u32, lanes: u32) -> Skipped {
+        let warp = &self.seats[block.seat as usize].warps[first_thread as usize / 32];
+        if !warp.taints.is_clean() {
+            Skipped::Nothing
+        } else if lanes & !warp.trusted != 0 || warp.has_tainted_stack || self.spins.probe.is_some()
+        {
+            Skipped::Computing
+        } else {
+            Skipped::Accesses
+        }
     }
 
     fn access(&mut self, step: &Step, access: &Access) -> u32 {

@@ -6,6 +6,13 @@
 use std::array;
 use std::rc::Rc;
 
+use crate::registers::lanes;
+use crate::simd::Simd;
+
+/// The warps of a leaf. With fewer, a join of unrelated clocks spends its time on pointers; with more,
+/// a release copies too much.
+const LEAF: u32 = 8;
+
 /// What is known of one warp. An access is known if its time is below the bound.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Bounds {
@@ -15,7 +22,7 @@ pub(super) struct Bounds {
 }
 
 impl Bounds {
-    #[inline]
+    #[inline(always)]
     fn includes(&self, other: &Self) -> bool {
         let pairs = self.lanes.iter().zip(&other.lanes);
         pairs.fold(self.block >= other.block, |all, (mine, theirs)| {
@@ -23,7 +30,7 @@ impl Bounds {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn max(&self, other: &Self) -> Self {
         Self {
             block: self.block.max(other.block),
@@ -41,7 +48,7 @@ pub(super) struct View {
 }
 
 struct Node {
-    /// The bits above `bit` that all of its warps' numbers have.
+    /// The bits above `bit` that all of its leaves' numbers have.
     prefix: u32,
     /// The bit that chooses a child, or zero in a leaf.
     bit: u32,
@@ -50,14 +57,54 @@ struct Node {
 }
 
 enum Contents {
-    Leaf(Box<Bounds>),
+    Leaf(Leaf),
     Children([Rc<Node>; 2]),
+}
+
+/// Those of [`LEAF`] neighbouring warps of which anything is known.
+struct Leaf {
+    present: u32,
+    bounds: Box<[Bounds]>,
+}
+
+impl Leaf {
+    #[inline]
+    fn get(&self, place: usize) -> Option<&Bounds> {
+        let rank = || (self.present & ((1 << place) - 1)).count_ones() as usize;
+        (self.present >> place & 1 != 0).then(|| &self.bounds[rank()])
+    }
+
+    #[inline(always)]
+    fn includes(&self, other: &Self) -> bool {
+        for (place, theirs) in lanes(other.present).zip(&other.bounds) {
+            match self.get(place) {
+                Some(mine) if mine.includes(theirs) => {}
+                _ => return false,
+            }
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn max(&self, other: &Self) -> Self {
+        let present = self.present | other.present;
+        let mut bounds = Vec::with_capacity(present.count_ones() as usize);
+        for place in lanes(present) {
+            match (self.get(place), other.get(place)) {
+                (Some(mine), Some(theirs)) => bounds.push(mine.max(theirs)),
+                (mine, theirs) => bounds.extend(mine.or(theirs)),
+            }
+        }
+        let bounds = bounds.into();
+        Self { present, bounds }
+    }
 }
 
 impl View {
     pub(super) fn of(warp: u32, bounds: Bounds) -> Self {
+        let (present, bounds) = (1 << (warp % LEAF), [bounds].into());
         Self {
-            root: Some(Node::leaf(warp, bounds)),
+            root: Some(Node::leaf(warp / LEAF, Leaf { present, bounds })),
             floor: 0,
         }
     }
@@ -76,11 +123,12 @@ impl View {
 
     #[inline]
     pub(super) fn get(&self, warp: u32) -> Option<&Bounds> {
-        let mut node = self.root.as_ref()?;
+        let (mut node, number) = (self.root.as_ref()?, warp / LEAF);
         loop {
             match &node.contents {
-                Contents::Leaf(bounds) => return (node.prefix == warp).then_some(bounds),
-                Contents::Children(children) => node = &children[node.side(warp)],
+                Contents::Leaf(_) if node.prefix != number => return None,
+                Contents::Leaf(leaf) => return leaf.get((warp % LEAF) as usize),
+                Contents::Children(children) => node = &children[node.side(number)],
             }
         }
     }
@@ -125,12 +173,12 @@ impl Joiner {
 }
 
 impl Node {
-    fn leaf(warp: u32, bounds: Bounds) -> Rc<Self> {
+    fn leaf(number: u32, leaf: Leaf) -> Rc<Self> {
         Rc::new(Self {
-            prefix: warp,
+            prefix: number,
             bit: 0,
-            warps: 1,
-            contents: Contents::Leaf(Box::new(bounds)),
+            warps: leaf.present.count_ones(),
+            contents: Contents::Leaf(leaf),
         })
     }
 
@@ -143,8 +191,8 @@ impl Node {
         })
     }
 
-    fn side(&self, warp: u32) -> usize {
-        usize::from(warp & self.bit != 0)
+    fn side(&self, leaf: u32) -> usize {
+        usize::from(leaf & self.bit != 0)
     }
 
     fn covers(&self, other: &Self) -> bool {
@@ -157,10 +205,10 @@ impl Node {
     }
 }
 
-/// At least one of them, and the number of the first.
+/// The whole leaves that have them, and the number of the first warp that those could have.
 fn last_warps(node: &Rc<Node>, count: u32) -> (Rc<Node>, u32) {
     match &node.contents {
-        Contents::Leaf(_) => (node.clone(), node.prefix),
+        Contents::Leaf(_) => (node.clone(), node.prefix * LEAF),
         Contents::Children([_, high]) if high.warps >= count => last_warps(high, count),
         Contents::Children([low, high]) => {
             let (low, first) = last_warps(low, count - high.warps);
@@ -198,11 +246,14 @@ fn merge_distinct(one: &Rc<Node>, other: &Rc<Node>) -> Rc<Node> {
     }
     let children = match (&wide.contents, &narrow.contents) {
         (Contents::Leaf(first), Contents::Leaf(second)) => {
-            return match () {
-                () if first.includes(second) => wide.clone(),
-                () if second.includes(first) => narrow.clone(),
-                () => Node::leaf(wide.prefix, first.max(second)),
-            };
+            return Simd::run_best(
+                #[inline(always)]
+                || match () {
+                    () if first.includes(second) => wide.clone(),
+                    () if second.includes(first) => narrow.clone(),
+                    () => Node::leaf(wide.prefix, first.max(second)),
+                },
+            );
         }
         (Contents::Children(first), Contents::Children(second)) if wide.bit == narrow.bit => {
             [merge(&first[0], &second[0]), merge(&first[1], &second[1])]
@@ -247,7 +298,7 @@ mod tests {
         }
         let (mut trimmed, plain) = clocks[0].clone();
         trimmed.trim(40);
-        assert_eq!((0..200).filter_map(|warp| trimmed.get(warp)).count(), 30);
+        assert_eq!((0..200).filter_map(|warp| trimmed.get(warp)).count(), 32);
         for warp in trimmed.floor..200 {
             assert_eq!(
                 trimmed.get(warp).map_or(0, |known| known.block),

@@ -8,7 +8,7 @@ use super::access::Spaces;
 use super::block::Identity;
 use super::failure::Fault;
 use super::groups::Group;
-use super::observer::{Observer, Step};
+use super::observer::{Observer, Skipped, Step};
 use super::warp::{Frames, Warp};
 use super::{Counters, Launch, Machine};
 use crate::code::{Action, Control, Op, Reading};
@@ -60,9 +60,11 @@ impl<'a> Machine<'a> {
         let ops = &code.ops[..code.ops.len().min(meeting as usize)];
         let warp_start = *first_thread;
         let all_skip = |observers: &[&mut dyn Observer]| {
-            (observers.iter()).all(|observer| observer.skips_computing(block, warp_start))
+            let each = observers.iter();
+            let least = each.map(|it| it.skips(block, warp_start, lanes)).min();
+            least.unwrap_or(Skipped::Accesses)
         };
-        let mut skips_computing = !OBSERVED || all_skip(observers);
+        let mut skipped = all_skip(if OBSERVED { observers } else { &[] });
         // Shows an op to the observers, and gives the lanes whose access they stop.
         macro_rules! observe {
             ($op:expr, $pc:expr, $active:expr) => {{
@@ -87,7 +89,7 @@ impl<'a> Machine<'a> {
                             stopped |= observer.access(&step, access);
                         }
                     }
-                    skips_computing = all_skip(observers);
+                    skipped = all_skip(observers);
                     let frame = &mut rows[group.base as usize..];
                     registers = Registers::new(frame, &code.constants, lanes);
                 }
@@ -97,7 +99,7 @@ impl<'a> Machine<'a> {
         while let Some(op) = ops.get(pc as usize) {
             // Most ops are these, and a test is cheaper than the jump table below.
             if let (None, Action::Compute(run)) = (op.guard, &op.action) {
-                if OBSERVED && !skips_computing {
+                if OBSERVED && skipped == Skipped::Nothing {
                     observe!(op, pc, lanes);
                 }
                 run(&mut registers, op);
@@ -115,8 +117,8 @@ impl<'a> Machine<'a> {
             // A group that is split at one of these comes to it again.
             let is_later =
                 active != 0 && matches!(op.action, Action::Access(_) | Action::ActiveMask);
-            let is_skipped =
-                skips_computing && matches!(op.action, Action::Branch(target) if target >= pc);
+            let is_skipped = skipped >= Skipped::Computing
+                && matches!(op.action, Action::Branch(target) if target >= pc);
             if OBSERVED && !is_later && !is_skipped {
                 observe!(op, group.pc, active);
             }
@@ -144,7 +146,10 @@ impl<'a> Machine<'a> {
                     if !is_private && groups.split(group, access.synchronizes, policy) {
                         return Ok(None);
                     }
-                    let stopped = observe!(op, group.pc, active);
+                    let stopped = match skipped {
+                        Skipped::Accesses => 0,
+                        _ => observe!(op, group.pc, active),
+                    };
                     spaces.access(access, op, &mut registers, active & !stopped, policy)?;
                     if stopped != 0 {
                         for output in op.outputs {

@@ -33,10 +33,9 @@ pub(crate) trait Observer {
     /// Before each op, even if its guard leaves no lane active. The ops of one instruction have one line.
     fn step(&mut self, _step: &Step) {}
 
-    /// Whether [`Self::step`] may be left out for a warp's ops that only compute or branch forward.
-    /// It is asked again after any other op.
-    fn skips_computing(&self, _block: &Identity, _first_thread: u32) -> bool {
-        false
+    /// Which ops of these lanes of a warp it need not see. It is asked again after any that it sees.
+    fn skips(&self, _block: &Identity, _first_thread: u32, _lanes: u32) -> Skipped {
+        Skipped::Nothing
     }
 
     /// After [`Self::step`] and before an access by at least one lane, in any space.
@@ -69,6 +68,15 @@ pub(crate) trait Observer {
 }
 
 pub(super) type Observers<'o, 'a> = &'o mut [&'a mut dyn Observer];
+
+/// Each includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Skipped {
+    Nothing,
+    /// Ops that only compute, or branch forward.
+    Computing,
+    Accesses,
+}
 
 /// Threads that leave a barrier.
 pub(crate) struct Passage {
