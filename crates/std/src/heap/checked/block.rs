@@ -122,8 +122,9 @@ impl Block {
         if size > whole {
             shadow::set(start + whole, (size - whole) as u8);
         }
-        let rear = start + shape.rounded_size();
-        shadow::fill(rear, start + shape.extent(), shadow::REAR);
+        shadow::set(start + shape.rounded_size(), shadow::REAR);
+        let written_bits = start + shape.guarded_size();
+        shadow::fill(written_bits, start + shape.extent(), shadow::REAR);
         block
     }
 

@@ -76,6 +76,9 @@ impl Block {
             (shape.rounded_size() as i64, Granule::MAX),
         ];
         let damage = zones.map(|(offset, mask)| (self.load(offset) ^ RED) & mask);
+        if damage[0] | damage[1] | damage[2] == 0 {
+            return;
+        }
         let mut first = None;
         for ((offset, mask), damage) in zones.into_iter().zip(damage) {
             if damage != 0 {

@@ -6,6 +6,7 @@
 use super::{control, is_over_fast_heap, tables};
 use crate::abi::checked::{CHUNK, GRANULE, SPAN, SWEEP_GROUPS};
 use crate::abi::pointer_to;
+use crate::abi::tuning::repeat_rolled;
 use crate::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use crate::heap::fast;
 
@@ -120,33 +121,68 @@ pub fn get(address: u64) -> Option<u8> {
     }
 }
 
-/// Sets the granule that starts at `address`.
+/// As [`offset_of`], for an address in a block. The fast heap's pages are then known to be ready.
+#[inline(always)]
+fn offset_in_block(address: u64) -> Option<u64> {
+    match is_over_fast_heap() {
+        true => Some(address - tables().start),
+        false => offset_of(address),
+    }
+}
+
+/// Sets the granule that starts at `address`, in a block.
 #[inline(always)]
 pub fn set(address: u64, value: u8) {
-    if let Some(offset) = offset_of(address) {
+    if let Some(offset) = offset_in_block(address) {
         // SAFETY: the shadow has a byte for every offset, and the caller has the granule's block.
         unsafe { byte_at(offset).write(value) };
     }
 }
 
-/// Sets the granules from `start` to `end`, which are multiples of a granule.
+/// Sets the granules of a block from `start` to `end`, which are multiples of a granule.
 #[inline(always)]
 pub fn fill(mut start: u64, end: u64, value: u8) {
-    const WORD: u64 = 8 * GRANULE;
     while start < end {
-        let Some(offset) = offset_of(start) else {
+        let Some(offset) = offset_in_block(start) else {
             return;
         };
-        let whole_word = offset.is_multiple_of(WORD) && end - start >= WORD;
-        // SAFETY: as in `set`. Chunks are whole words, and the shadow is aligned to them.
-        unsafe {
-            match whole_word {
-                true => byte_at(offset).cast::<u64>().write(repeated(value)),
-                false => byte_at(offset).write(value),
-            }
-        }
-        start += if whole_word { WORD } else { GRANULE };
+        let bytes = match is_over_fast_heap() {
+            true => end - start,
+            false => (end - start).min(CHUNK - start % CHUNK),
+        };
+        // SAFETY: as in `set`, and the shadow of those bytes is in one piece.
+        unsafe { fill_piece(byte_at(offset), byte_at(offset + bytes), value) };
+        start += bytes;
     }
+}
+
+/// Writes ever wider parts until it is aligned, then words, and then ever narrower parts.
+///
+/// # Safety
+/// The bytes from `at` to `end` are the caller's.
+#[inline(always)]
+unsafe fn fill_piece(mut at: *mut u8, end: *mut u8, value: u8) {
+    macro_rules! write_if {
+        ($is_due:expr, $part:ty) => {
+            if $is_due & (at.wrapping_add(size_of::<$part>()) <= end) {
+                // SAFETY: it is within the caller's bytes. It is aligned, since a part that was due
+                // and did not fit leaves no room for a wider one.
+                unsafe { at.cast::<$part>().write_volatile(repeated(value) as $part) };
+                at = at.wrapping_add(size_of::<$part>());
+            }
+        };
+    }
+    write_if!(at.addr() & 1 != 0, u8);
+    write_if!(at.addr() & 2 != 0, u16);
+    write_if!(at.addr() & 4 != 0, u32);
+    repeat_rolled(|| {
+        write_if!(true, u64);
+        at.wrapping_add(8) <= end
+    });
+    write_if!(true, u32);
+    write_if!(true, u16);
+    write_if!(true, u8);
+    let _ = at;
 }
 
 #[inline(always)]
@@ -165,7 +201,7 @@ pub fn span_flag(span: u64) -> *mut u8 {
 /// Marks the start of a block's header, for sweeps to find.
 #[inline(always)]
 pub fn set_header(address: u64) {
-    if let Some(offset) = offset_of(address) {
+    if let Some(offset) = offset_in_block(address) {
         // SAFETY: as in `set`. Every span has a flag, to which all threads of a launch write one.
         unsafe {
             byte_at(offset).write(HEADER);
