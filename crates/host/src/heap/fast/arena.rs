@@ -6,8 +6,9 @@ use crate::{Device, Error, Result};
 use std::ops::Range;
 use std::sync::Arc;
 
-/// With its tables, a heap then starts in under 64 MiB.
 const FIRST_STEP: u64 = 48 << 20;
+/// For the first step and the tables that do not grow. With the others, a heap then starts in under 64 MiB.
+const FIRST_STEP_AND_TABLES: u64 = 58 << 20;
 /// Under compute-sanitizer, where the first step is the only one.
 const ONLY_STEP: u64 = 256 << 20;
 /// Each step doubles the heap until they are this long. Memory goes back only in whole steps.
@@ -32,8 +33,14 @@ struct Table {
 }
 
 impl Arena {
-    /// `limit` is whole granules. It has a table for each of `bytes_per_page`.
-    pub fn new(device: &Device, limit: u64, bytes_per_page: &[u64]) -> Result<Self> {
+    /// `limit` is whole granules. It has a table for each of `bytes_per_page`, and the heap has
+    /// `fixed_bytes` of others.
+    pub fn new(
+        device: &Device,
+        limit: u64,
+        bytes_per_page: &[u64],
+        fixed_bytes: u64,
+    ) -> Result<Self> {
         let granule = page_size(device)?;
         let table = |&bytes_per_page: &u64| {
             let bytes = (limit / GROWING_PAGE_BYTES * bytes_per_page).next_multiple_of(granule);
@@ -51,9 +58,13 @@ impl Arena {
             is_sanitized: std::env::var_os("NV_SANITIZER_INJECTION_PORT_BASE").is_some(),
             tables: bytes_per_page.iter().map(table).collect::<Result<_>>()?,
         };
+        let room = FIRST_STEP_AND_TABLES - fixed_bytes.next_multiple_of(granule);
         let first = match arena.is_sanitized {
             true => limit.min(ONLY_STEP),
-            false => (limit / 4).min(FIRST_STEP).next_multiple_of(granule),
+            false => (limit / 4)
+                .min(FIRST_STEP)
+                .min(room)
+                .next_multiple_of(granule),
         };
         arena.map(arena.start()..arena.start() + first)?;
         Ok(arena)

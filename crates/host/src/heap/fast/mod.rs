@@ -54,7 +54,8 @@ impl FastHeap {
         let memory = DeviceBuffer::unwritten(device, table_bytes as usize)?;
         layout::place_tables(&mut geometry, memory.address());
         let per_page = [layout::bitmap_bytes(&geometry), shadow_bytes(&geometry)];
-        let arena = Arena::new(device, limit, &per_page[..1 + usize::from(is_checked)])?;
+        let per_page = &per_page[..1 + usize::from(is_checked)];
+        let arena = Arena::new(device, limit, per_page, table_bytes)?;
         geometry.pages = arena.start();
         [geometry.bitmaps, geometry.shadow] =
             [0, 1].map(|table| arena.table_start(table).unwrap_or(0));
