@@ -49,11 +49,16 @@ pub unsafe fn warpheap_pack_vecs(
     block: &mut Block,
 ) {
     let (me, room) = (thread::global_index().get(), own_room(lens, size.max(1)));
-    let in_block = block.scan(room, usize::saturating_add).exclusive;
+    // The bases are in the host's memory, so only one thread of the block crosses the bus for them.
+    let base = match thread::thread_idx_x() {
+        // SAFETY: there is one for each block.
+        0 => unsafe { *bases.get_unchecked(thread::block_idx_x() as usize) },
+        _ => 0,
+    };
+    let before = block.scan(base.saturating_add(room), usize::saturating_add);
+    let start = before.exclusive.unwrap_or(base);
     // SAFETY: the caller vouches for every range, and no two threads' ranges overlap.
     unsafe {
-        let base = bases.get_unchecked(thread::block_idx_x() as usize);
-        let start = base.saturating_add(in_block.unwrap_or(0));
         if me <= slots.len() {
             starts.add(me).write(start);
         }
