@@ -5,7 +5,7 @@ use crate::stack::StackClaim;
 use crate::{Device, DeviceKind, DeviceSlice, Error, Heap, Result, memory::Span};
 use bytemuck::Pod;
 use cust::sys::{self, CUfunction_attribute as Attribute};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::ffi::CString;
 use std::ptr::null_mut;
 use warpheap_ptx::program::{Kernel, NodeId, Stack, Strategy};
@@ -24,7 +24,7 @@ pub(super) struct Code {
     /// Unless the driver sizes its stack.
     pub stack: Option<StackClaim>,
     runtime: Runtime,
-    functions: HashMap<NodeId, Function>,
+    functions: FxHashMap<NodeId, Function>,
 }
 
 /// A kernel of a [`Code`], valid while that is loaded.
@@ -70,7 +70,7 @@ impl Code {
             stack_checks: cut.stack_checks,
             stack: cut.stack.map(claim),
             runtime,
-            functions: HashMap::new(),
+            functions: FxHashMap::default(),
         };
         frames::describe_to_simulator(&code, image, heap.variant())?;
         watching::prepare(&code, image, heap)?;

@@ -5,7 +5,7 @@ use super::image::another_declaration;
 use super::{FastHeap, Module};
 use crate::{Call, Error, Result};
 use bytemuck::Zeroable;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 use std::ops::{Index, IndexMut};
 use warpheap_ptx::program::{Kernel, registers_for};
@@ -17,8 +17,8 @@ pub(super) type CodeKey = (u32, usize);
 #[derive(Default)]
 pub(super) struct Kernels {
     /// By the address of their declarations.
-    matched: HashMap<usize, &'static Kernel>,
-    units: HashMap<u32, Vec<Code>>,
+    matched: FxHashMap<usize, &'static Kernel>,
+    units: FxHashMap<u32, Vec<Code>>,
 }
 
 impl Kernels {

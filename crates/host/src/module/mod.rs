@@ -25,9 +25,9 @@ use bytemuck::Zeroable;
 use cust::sys::CUfunction_attribute;
 pub use image::Image;
 use kernels::{CodeKey, Kernels};
+use rustc_hash::FxHashMap;
 pub(crate) use scoped::FaultSlot;
 pub(crate) use scratch::Scratch;
-use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use warpheap_std::abi::checked::Tables;
 use warpheap_std::launch::Declaration;
@@ -57,7 +57,7 @@ pub struct Module {
 struct Loaded {
     kernels: Kernels,
     /// The kernels launched since faults were last read, by their code.
-    unchecked: HashMap<CodeKey, Vec<&'static Declaration>>,
+    unchecked: FxHashMap<CodeKey, Vec<&'static Declaration>>,
     /// Where their faults go, if a scope of streams launched them.
     scope: Option<FaultSlot>,
     checker: Option<Checker>,
