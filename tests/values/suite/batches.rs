@@ -44,6 +44,28 @@ fn reused_batches_carry_lines_there_and_back_as_they_grow_and_shrink() {
     module.finish().unwrap();
 }
 
+/// A warp packs up to 2 KiB through shared memory, so these totals lie around a unit and around that limit.
+#[test]
+fn vectors_are_packed_whole_wherever_a_warps_bytes_start_and_end() {
+    let totals = (0..=34).chain(2030..=2050);
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut lines = Vec::new();
+    for total in totals.clone().cycle().take(5 * totals.count()) {
+        let mut warp = vec![String::new(); 32];
+        for _ in 0..total {
+            warp[random.usize(..32)].push(random.uppercase());
+        }
+        lines.append(&mut warp);
+    }
+    let module = checked();
+    let mut sent = PinnedBatch::new(device()).unwrap();
+    sent.extend(&lines).unwrap();
+    let mut vecs = DeviceVecs::new(&module, lines.len()).unwrap();
+    module.run(shout(&sent, &mut vecs)).unwrap();
+    let expected = lines.iter().map(String::as_bytes);
+    assert!(vecs.read().unwrap().iter().eq(expected));
+}
+
 #[test]
 fn a_kernel_reads_rows_from_each_kind_of_batch() {
     let rows = random(600, |random| {

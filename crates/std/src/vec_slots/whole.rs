@@ -2,8 +2,12 @@
 
 use super::VecBlock;
 use crate::array::BLOCK;
+use crate::bulk::UNIT;
+use crate::hw::{self, bytes};
+use crate::warp::combine::from_lane;
 use crate::{Block, kernel, thread};
 use core::alloc::Layout;
+use core::ops::Range;
 
 /// How much room this thread's `Vec` takes, at `stride` for each element.
 #[inline(always)]
@@ -62,9 +66,61 @@ pub unsafe fn warpheap_pack_vecs(
         if me <= slots.len() {
             starts.add(me).write(start);
         }
-        if let Some(slot) = slots.get(me).filter(|_| size != 0 && room != 0) {
-            let from = core::ptr::with_exposed_provenance(slot.address);
-            packed.add(start).copy_from_nonoverlapping(from, room);
+        if size != 0 {
+            let from = slots.get(me).map_or(0, |slot| slot.address);
+            let from = core::ptr::with_exposed_provenance(from);
+            copy_end_to_end(packed, start..start + room, from);
+        }
+    }
+}
+
+/// Where a warp gathers its lanes' bytes.
+#[repr(align(16))]
+struct Stage(#[allow(dead_code, reason = "used through pointers")] [u8; 2048]);
+
+/// Copies each lane's bytes to its `own` range of `packed`.
+///
+/// Short ranges are mostly edges, each byte or word of which would be a write of its own to global memory.
+/// So a warp gathers them in shared memory, and writes whole units.
+///
+/// # Safety
+/// All lanes of each warp of a block of [`BLOCK`] call this once. Their ranges follow one another, and nothing
+/// else accesses them. `from` has as many bytes as `own`.
+#[inline(always)]
+unsafe fn copy_end_to_end(packed: *mut u8, own: Range<usize>, from: *const u8) {
+    let (first, end) = (from_lane(own.start, 0), from_lane(own.end, 31));
+    // A byte of the stage is aligned as its place in `packed` is.
+    let skew = (packed.addr() + first) % UNIT;
+    let staged = skew..skew + (end - first);
+    let stages = hw::shared_memory::<Stage, [Stage; BLOCK / 32]>().cast::<Stage>();
+    let stage = (stages.wrapping_add(thread::thread_idx_x() as usize / 32)).cast::<u8>();
+    let fits = staged.end <= size_of::<Stage>();
+    // SAFETY: the caller's promise. The stage is this warp's, and only its `staged` bytes are used.
+    unsafe {
+        let to = match fits {
+            true => stage.add(skew + (own.start - first)),
+            false => packed.add(own.start),
+        };
+        if !own.is_empty() {
+            to.copy_from_nonoverlapping(from, own.len());
+        }
+        if !fits {
+            return;
+        }
+        hw::sync_warp(u32::MAX);
+        let out = packed.add(first).wrapping_sub(skew);
+        let lane = hw::lane() as usize;
+        let middle = skew.next_multiple_of(UNIT)..staged.end / UNIT * UNIT;
+        for at in (middle.start + lane * UNIT..middle.end).step_by(32 * UNIT) {
+            bytes::store_unit(out.wrapping_add(at), bytes::load_unit(stage.add(at)));
+        }
+        // Half of the lanes take a byte of the first unit, and half a byte of the last.
+        let at = match lane < UNIT {
+            true => lane,
+            false => middle.end.max(UNIT) + lane - UNIT,
+        };
+        if staged.contains(&at) && !middle.contains(&at) {
+            out.wrapping_add(at).write(stage.add(at).read());
         }
     }
 }
