@@ -12,8 +12,11 @@ const LENDING: [Change; 2] = [Change::Replace, Change::Rebuild];
 /// What `change` leaves in a `Vec` on the host, where a failure unwinds.
 fn on_the_host(change: Change, thread: usize) -> Vec<u32> {
     let (mut vec, fails) = (Vec::from_iter(first_contents(thread)), thread % 2 == 1);
-    if fails && (LENDING.contains(&change) || change == Change::InRetain) {
+    if fails && LENDING.contains(&change) {
         return vec;
+    }
+    if fails && change == Change::InRetain {
+        return first_contents(thread).chain(LONG_TAIL).collect();
     }
     // This many is a panic, where `TOO_MANY` could end the process.
     let many = if fails { usize::MAX / 2 } else { 33 };

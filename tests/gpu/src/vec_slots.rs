@@ -6,6 +6,9 @@ use warpheap_std::{VecGuard, prelude::*};
 /// More elements than any heap has room for.
 pub const TOO_MANY: usize = 1 << 50;
 
+/// Enough elements for `retain` to have moved some before it reaches the last. They sort after all others.
+pub const LONG_TAIL: core::ops::Range<u32> = 9000..9070;
+
 /// Declares changes that apply alike to a `Vec` on the host and to a slot in [`change_slots`]. Each
 /// calls `$fail` or asks for `$many` elements, which is harmless unless the thread is to fail.
 macro_rules! changes {
@@ -43,8 +46,8 @@ changes! { |vec, fail, many|
     Free => { vec.clear(); vec.shrink_to_fit(); fail() },
     InDrain => vec.drain(2..5).for_each(|_| fail()),
     AfterDrain => { let sum = vec.drain(1..=3).fold(0, |sum, n| 3 * sum + n); vec.push(sum); fail() },
-    InRetain => { let last = vec[6]; vec.retain(|&n| { if n == last { fail() } n % 2 == 0 }) },
-    AfterRetain => { vec.retain(|n| n % 3 != 0); vec.dedup(); fail() },
+    InRetain => { vec.extend(LONG_TAIL); vec.retain(|&n| { if n == LONG_TAIL.end - 2 { fail() } n % 2 == 0 }) },
+    AfterRetain => { vec.extend(LONG_TAIL); vec.retain(|n| n % 3 != 0); vec.dedup(); fail() },
     Elements => { vec[0] = 9; vec.iter_mut().for_each(|n| *n += 1); vec.swap(1, 2); vec.reverse(); fail() },
     Replace => { *vec = vec![1, 2, 3]; fail() },
     Rebuild => rebuild(&mut vec, &fail),

@@ -151,17 +151,23 @@ impl<T> VecGuard<'_, T> {
     /// As [`Vec::retain_mut`]. If `keep` fails, every element is still there, in some order.
     #[inline]
     pub fn retain_mut(&mut self, mut keep: impl FnMut(&mut T) -> bool) {
-        let (start, mut kept) = (self.vec.as_mut_ptr(), 0);
-        for index in 0..self.vec.len() {
-            // SAFETY: `kept` is at most `index`, which is below the length. Through a `&mut [T]`,
-            // LLVM could drop half of a swap that only a panic would see.
-            unsafe {
-                if keep(&mut *start.add(index)) {
-                    if kept != index {
-                        start.add(kept).swap(start.add(index));
-                    }
-                    kept += 1;
+        const BATCH: usize = u32::BITS as usize;
+        let (start, len, mut kept) = (self.vec.as_mut_ptr(), self.vec.len(), 0);
+        // Judging a batch and then moving it takes a GPU half as long as taking turns between the two.
+        for first in (0..len).step_by(BATCH) {
+            let mut wanted = 0;
+            for index in first..len.min(first + BATCH) {
+                // SAFETY: it is below the length.
+                wanted |= u32::from(keep(unsafe { &mut *start.add(index) })) << (index - first);
+            }
+            while wanted != 0 {
+                let index = first + wanted.trailing_zeros() as usize;
+                if kept != index {
+                    // SAFETY: `kept` is below `index`, which is below the length. Through a
+                    // `&mut [T]`, LLVM could drop half of a swap that only a panic would see.
+                    unsafe { start.add(kept).swap(start.add(index)) };
                 }
+                (kept, wanted) = (kept + 1, wanted & (wanted - 1));
             }
         }
         self.truncate(kept);
